@@ -10,14 +10,11 @@ which are never merged, also go by their order.
 """
 
 import json
-import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from psiarena.errors import NotFound
-from psiarena.language import _
 from psiarena.records import Condition, Rating, new_uid
 from psiarena.rubric import Rubric
 from psiarena.store.rating import rankings
@@ -207,10 +204,7 @@ def expose(study: Study, rater: int, sessions: Collection[int], place: str) -> N
         earlier = rankings.uids_by_session(study, rater, fresh)
         for rating in select(study, sessions=fresh, raters=[rater], history=True, text=False):
             earlier[rating.session].append(str(rating.uid))
-        try:
-            _insert_exposures(study, [Exposure(new_uid(), key, rater, place, " ".join(earlier[key])) for key in fresh])
-        except sqlite3.IntegrityError:
-            raise NotFound(_("A session or a rater has just been erased in another window."), _("Try again.")) from None
+        _insert_exposures(study, [Exposure(new_uid(), key, rater, place, " ".join(earlier[key])) for key in fresh])
 
 
 def _insert_exposures(study: Study, rows: Sequence[Exposure]) -> None:

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from psiarena.errors import StorageError, UserError
+from psiarena.errors import NotFound, StorageError, UserError
 from psiarena.language import _
 from psiarena.store import migrations
 from psiarena.store.write_ahead_log import WriteAheadLog
@@ -106,7 +106,10 @@ def explained(path: Path) -> Iterator[None]:
     except UnicodeEncodeError:
         raise UserError(_("The text holds a broken character."), _("Retype it, or save the file as UTF-8.")) from None
     except sqlite3.Error as error:
-        cause = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        code = getattr(error, "sqlite_errorcode", 0)
+        if code == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY:
+            raise NotFound(_("Something that this needs was just erased in another window."), _("Try again.")) from None
+        cause = code & 0xFF
         if cause == sqlite3.SQLITE_NOTADB:
             raise migrations.not_a_study(path) from None
         advice = {

@@ -18,7 +18,7 @@ from psiarena.store.protocols import profiles
 from psiarena.store.study import Study
 from psiarena.workflows.jobs.options import JobOptions
 from psiarena.workflows.jobs.outcome import Outcome
-from psiarena.workflows.jobs.runner import Ask, Task, check_privacy, run_tasks
+from psiarena.workflows.jobs.runner import Ask, Task, check_privacy, claimed, run_tasks
 
 _TASK = "profile"
 _TYPICAL_REPLY = "\n".join(f"{key}: {'about as many words as this part takes ' * 3}" for key in TEXTS)
@@ -103,5 +103,6 @@ def extract_missing(model: ClientModel, run: str, chosen: Sequence[Session], opt
     check_privacy(study, endpoints, any(session.confidential for session in waiting))
     tasks = [Task(session, _TASK, expected_calls=1, work=partial(extract, session)) for session in waiting]
     outcome = Outcome(run, already_done=len(chosen) - len(waiting))
-    run_tasks(study, tasks, endpoints, options, outcome)
+    with claimed(study, run, _TASK):
+        run_tasks(study, tasks, endpoints, options, outcome)
     return outcome

@@ -20,6 +20,7 @@ from psiarena.workflows.exporting.erase_plan import (
     runs_that_go,
 )
 from psiarena.workflows.exporting.summary import EraseOutcome, ErasePlan, Fault, Problem
+from psiarena.workflows.jobs.locks import without_jobs
 from psiarena.workflows.shared.erasure_codes import (
     Identifier,
     bare_identifiers,
@@ -108,9 +109,8 @@ def remove_traces(study: Study) -> list[Fault]:
     return faults
 
 
-def erase(study: Study, target: Target, name: str) -> EraseOutcome:
+def _erase_everywhere(study: Study, plan: ErasePlan) -> list[Fault]:
     """Backups come first: while the study still has the target, an erasure that was cut short can be repeated."""
-    plan = plan_erasure(study, target, name)
     faults = []
     for path in plan.backups.found:
         try:
@@ -123,5 +123,12 @@ def erase(study: Study, target: Target, name: str) -> EraseOutcome:
     not_erased = {fault.path for fault in faults if fault.problem == Problem.BACKUP_NOT_ERASED}
     kept = [recorded for recorded in recorded_backups(study) if locate_backup(study, recorded) in not_erased]
     _carry_out(study, plan, kept)
-    faults += remove_traces(study)
-    return EraseOutcome(plan, faults)
+    return faults + remove_traces(study)
+
+
+def erase(study: Study, target: Target, name: str) -> EraseOutcome:
+    plan = plan_erasure(study, target, name)
+    # A job on any run may be using a judge, or a clinician's reasons.
+    affected = runs.all_runs(study) if plan.raters else [*plan.runs, *runs_of(study, plan.sessions)]
+    with without_jobs(study, [run.name for run in affected]):
+        return EraseOutcome(plan, _erase_everywhere(study, plan))

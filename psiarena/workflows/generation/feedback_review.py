@@ -21,7 +21,7 @@ from psiarena.workflows.generation.notes import PerspectiveNotes, gather_notes
 from psiarena.workflows.generation.summaries import FEEDBACK, stored_summary, summarize
 from psiarena.workflows.jobs.options import JobOptions
 from psiarena.workflows.jobs.outcome import Outcome
-from psiarena.workflows.jobs.runner import Ask, Task, check_privacy, run_tasks
+from psiarena.workflows.jobs.runner import Ask, Task, check_privacy, claimed, run_tasks
 from psiarena.workflows.shared import blindness
 from psiarena.workflows.shared.lookup import Scoring
 
@@ -172,5 +172,6 @@ def summarize_ahead(
     expected_calls = len(scoring.rubric.rubric.groups)
     tasks = [Task(session, FEEDBACK, expected_calls, partial(work, session)) for session in listed]
     outcome = Outcome(scoring.run)
-    run_tasks(study, tasks, [endpoint], options, outcome)
+    with claimed(study, scoring.run, FEEDBACK):
+        run_tasks(study, tasks, [endpoint], options, outcome)
     return outcome

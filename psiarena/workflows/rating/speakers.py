@@ -19,6 +19,7 @@ from psiarena.store import privacy_events, raters, ratings, runs, sessions, spea
 from psiarena.store.privacy_events import Handout
 from psiarena.store.rating import rounds
 from psiarena.store.study import Study
+from psiarena.workflows.jobs.locks import without_jobs
 from psiarena.workflows.rating.events import assigned_task
 from psiarena.workflows.rating.removal import remember_removed
 from psiarena.workflows.shared import lookup
@@ -113,7 +114,8 @@ def _corrected_session(study: Study, plan: SwapPlan) -> Session:
 
 
 def swap_speakers(study: Study, name: str) -> SwapPlan:
-    with study.transaction():
+    affected = sessions.with_derived(study, [lookup.find_session(study, name).id])
+    with without_jobs(study, [session.run_name for session in affected]), study.transaction():
         plan = plan_swap(study, name)
         old = plan.session
         if plan.set_aside_in is None:

@@ -1,4 +1,4 @@
-"""Ctrl-C, a kill, a second runner and budgets: each leaves a job that resumes."""
+"""Ctrl-C, a kill, a second runner, an erasure and budgets: each leaves a job that resumes."""
 
 import signal
 import subprocess
@@ -15,7 +15,7 @@ CALLS = 4 * (6 + 3)
 
 
 @contextmanager
-def held_in_mid_job(server):
+def held_in_mid_job(server, job=JOB):
     """The job in a process of its own, with 14 replies saved and 4 calls in flight."""
     answers, held, released = threading.Semaphore(14), threading.Semaphore(0), threading.Event()
 
@@ -25,7 +25,7 @@ def held_in_mid_job(server):
             released.wait()
 
     server.script = script
-    command = [sys.executable, "-c", "from psiarena.cli import main; main()", *JOB.split()]
+    command = [sys.executable, "-c", "from psiarena.cli import main; main()", *job.split()]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8") as process:
         try:
             assert all(held.acquire(timeout=60) for _ in range(4))
@@ -45,6 +45,24 @@ def test_a_second_runner_is_refused_and_a_kill_repeats_only_calls_in_flight(serv
     with held_in_mid_job(server):
         assert "Another job" in run(f"{JOB} --resume", exits=1).stderr
     assert_resumes(server, in_flight=4)
+
+
+def test_a_run_is_not_erased_under_its_job_and_another_run_can_be(server, loaded):
+    loaded()
+    run("rate talks/0 client_01 1 --rater Li")
+    with held_in_mid_job(server):
+        for command in ("erase base/3", "erase --run base", "erase --rater Li"):
+            assert "working on run “base”" in run(f"{command} --yes", exits=1).stderr
+        run("erase talks/1 --yes")
+    assert_resumes(server, in_flight=4)
+    run("erase --run base --yes")
+
+
+def test_speakers_are_not_swapped_while_the_judge_reads_them(server, loaded):
+    loaded(8)
+    with held_in_mid_job(server, "evaluate --run talks --concurrency 4"):
+        assert "working on run “talks”" in run("swap-speakers talks/7 --yes", exits=1).stderr
+    run("swap-speakers talks/7 --yes")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
