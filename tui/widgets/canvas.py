@@ -53,6 +53,11 @@ class Canvas(ScrollView):
         self._strips.cache_clear()
 
     @property
+    def takes_keys(self) -> bool:
+        """A screen that routes keys itself marks the widget with the class `active` instead of focusing it."""
+        return self.has_focus or self.has_class("active")
+
+    @property
     def text_width(self) -> int:
         return self.scrollable_content_region.width
 
@@ -60,8 +65,7 @@ class Canvas(ScrollView):
         if (tone, at_cursor) not in self._tones:
             style = self.rich_style + self._colored(look.TONES[tone])
             if at_cursor:
-                is_active = self.has_focus or self.has_class("active")
-                style += self._colored(look.ACTIVE_CURSOR if is_active else look.CURSOR)
+                style += self._colored(look.ACTIVE_CURSOR if self.takes_keys else look.CURSOR)
             self._tones[tone, at_cursor] = style
         return self._tones[tone, at_cursor]
 

@@ -176,7 +176,7 @@ class Table(Canvas, Generic[Item], can_focus=True):
             self.act(self._on_open, self.items[self.cursor])
 
     def _line(self, cells: Sequence[Cell], *, at_cursor: bool = False) -> Strip:
-        spans: list[Span] = [("›" if at_cursor and (self.has_focus or self.has_class("active")) else " ", "accent")]
+        spans: list[Span] = [("›" if at_cursor and self.takes_keys else " ", "accent")]
         for cell, column, width in zip(cells, self._columns, self._widths, strict=False):
             text, tone = cell if isinstance(cell, tuple) else (cell, "")
             if width:

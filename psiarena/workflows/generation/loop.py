@@ -239,8 +239,7 @@ def run_loop(study: Study, plan: Experiment, options: JobOptions, choice: JudgeC
     check_privacy(study, endpoints, any(session.confidential for session in chosen))
     # The baseline must meet the same judge as the arms, or a gain could be a change of judge.
     baseline = loop.judge(chosen)
-    # The baseline's earlier scores are none of this job's work, and would make a failure look partly done.
-    loop.stages.outcome.already_done = 0
+    loop.stages.leave_out_earlier_work()
     sources = dict.fromkeys(plan.arms, baseline)
     for iteration in range(1, plan.iterations + 1):
         for arm in sources:

@@ -43,6 +43,11 @@ class Stages:
         self.outcome.finished += finished
         self.outcome.already_done += already_done
 
+    def leave_out_earlier_work(self) -> None:
+        """What the stages so far found already done no longer counts, so it cannot make a failure look partly done."""
+        self._counted = {run: (finished, 0) for run, (finished, _already_done) in self._counted.items()}
+        self.outcome.already_done = 0
+
     def judge(self, study: Study, judge: Judge, listed: Sequence[Session]) -> None:
         """A stage for each run that these sessions belong to."""
         for run in dict.fromkeys(session.run_name for session in listed):
