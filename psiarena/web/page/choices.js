@@ -1,5 +1,6 @@
 // The answers that a dimension offers.
 
+import { element } from "./dom.js";
 import { currentLanguage, pick, showScore, t } from "./language.js";
 import { agree, allows } from "./scorecard.js";
 
@@ -67,4 +68,14 @@ export function readScore(dimension, text) {
   if (dimension.kind === "category") return categoriesOf(dimension).find(({ label }) => label === typed) ?? null;
   if (!/^[+-]?\d+(\.\d+)?$/.test(typed) || !allows(dimension, Number(typed))) return null;
   return { status: "scored", score: Number(typed) };
+}
+
+/** @param {Choice | undefined} choice */
+export function anchorText(choice) {
+  return element(
+    "span",
+    {},
+    choice?.name && element("strong", {}, `${choice.name} `),
+    element("span", {}, choice?.anchor),
+  );
 }

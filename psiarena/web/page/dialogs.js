@@ -1,7 +1,8 @@
 // Small windows over the page.
 
+import { anchorText, choicesOf } from "./choices.js";
 import { button, element, fill, isComposing, keyHint, onEnter } from "./dom.js";
-import { t } from "./language.js";
+import { pick, t } from "./language.js";
 
 export function isDialogOpen() {
   return document.querySelector("dialog[open]") !== null;
@@ -42,6 +43,24 @@ export function closingButton(label, act, style = "") {
     { class: style },
   );
   return node;
+}
+
+/** @param {string} card */
+export function showCardDialog(card) {
+  showDialog(t("Role card"), element("p", { class: "as-typed" }, card || t("This session has no role card.")));
+}
+
+/** @param {Sheet} sheet @param {Dimension} dimension */
+export function showInstructionsDialog(sheet, dimension) {
+  const group = sheet.groups.find(({ id }) => id === dimension.group);
+  const instructions = pick(group?.instructions ?? {}) || t("Choose the description that fits best.");
+  const named = choicesOf(dimension).filter(({ name }) => name);
+  showDialog(
+    pick(group?.name ?? {}),
+    element("p", { class: "as-typed" }, instructions),
+    ...(named.length ? [element("p", {}, pick(dimension.statement))] : []),
+    ...named.map((choice) => element("p", {}, anchorText(choice))),
+  );
 }
 
 /**

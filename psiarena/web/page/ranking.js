@@ -1,7 +1,7 @@
 // The ranking screen: which set, perspective and session are on show, and what each of the rater's actions leads to.
 
 import { Clock } from "./clock.js";
-import { closingButton, isWithinLimit, showDialog } from "./dialogs.js";
+import { closingButton, isWithinLimit, showCardDialog, showDialog } from "./dialogs.js";
 import { button, element, fill } from "./dom.js";
 import { pick, t } from "./language.js";
 import { orderText } from "./ranking_sheet.js";
@@ -244,8 +244,7 @@ export class RankingScreen {
   }
 
   showCard() {
-    const text = this.card.task.card || t("This session has no role card.");
-    showDialog(t("Role card"), element("p", { class: "as-typed" }, text));
+    showCardDialog(this.card.task.card);
   }
 
   showPerspective() {

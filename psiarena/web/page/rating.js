@@ -2,11 +2,18 @@
 
 import { choicesOf, needsTyping, readScore, whichKeys } from "./choices.js";
 import { Clock } from "./clock.js";
-import { closingButton, isWithinLimit, showDialog, showFlagDialog } from "./dialogs.js";
+import {
+  closingButton,
+  isWithinLimit,
+  showCardDialog,
+  showDialog,
+  showFlagDialog,
+  showInstructionsDialog,
+} from "./dialogs.js";
 import { button, element, fill, keyHint, setText } from "./dom.js";
 import { pick, showScore, t } from "./language.js";
 import { welcome } from "./queue.js";
-import { anchorText, ScoreView } from "./score_view.js";
+import { ScoreView } from "./score_view.js";
 import { agree, isAnswered } from "./scorecard.js";
 import { TranscriptView } from "./transcript_view.js";
 
@@ -396,22 +403,10 @@ export class RatingScreen {
   }
 
   showCard() {
-    showDialog(
-      t("Role card"),
-      element("p", { class: "as-typed" }, this.card.task.card || t("This session has no role card.")),
-    );
+    showCardDialog(this.card.task.card);
   }
 
   showInstructions() {
-    const group = this.card.sheet.groups.find(({ id }) => id === this.item.dimension.group);
-    const instructions = pick(group?.instructions ?? {}) || t("Choose the description that fits best.");
-    const { dimension } = this.item;
-    const named = choicesOf(dimension).filter(({ name }) => name);
-    showDialog(
-      pick(group?.name ?? {}),
-      element("p", { class: "as-typed" }, instructions),
-      ...(named.length ? [element("p", {}, pick(dimension.statement))] : []),
-      ...named.map((choice) => element("p", {}, anchorText(choice))),
-    );
+    showInstructionsDialog(this.card.sheet, this.item.dimension);
   }
 }

@@ -1,6 +1,6 @@
 // The scoring panel. It draws a scorecard, and tells its screen what the rater asked for.
 
-import { choicesOf, needsTyping, numberOf } from "./choices.js";
+import { anchorText, choicesOf, needsTyping, numberOf } from "./choices.js";
 import { button, element, fill, keyHint, onEnter, setText } from "./dom.js";
 import { pick, showScore, t } from "./language.js";
 import { agree, isAnswered } from "./scorecard.js";
@@ -15,16 +15,6 @@ import { speakerName } from "./transcript_view.js";
  */
 function stack(name, layers) {
   return element("span", { class: `stack ${name}` }, ...layers);
-}
-
-/** @param {import("./choices.js").Choice | undefined} choice */
-export function anchorText(choice) {
-  return element(
-    "span",
-    {},
-    choice?.name && element("strong", {}, `${choice.name} `),
-    element("span", {}, choice?.anchor),
-  );
 }
 
 /** @param {Scorecard} card @param {Item} item */

@@ -1,11 +1,10 @@
 // A supervisor's screen: settling disputes, and confirming or dismissing safety flags.
 
-import { choicesOf, needsTyping } from "./choices.js";
+import { anchorText, choicesOf, needsTyping } from "./choices.js";
 import { closingButton, showDialog } from "./dialogs.js";
 import { button, element, fill } from "./dom.js";
 import { pick, showScore, t } from "./language.js";
 import { askServer, Refusal } from "./link.js";
-import { anchorText } from "./score_view.js";
 import { TranscriptView } from "./transcript_view.js";
 
 /** @typedef {Dispute | Concern} Case */
