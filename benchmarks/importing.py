@@ -19,7 +19,7 @@ from psiarena.formats.writers.table import write_table
 from psiarena.store.study import Study, open_study
 from psiarena.workflows.importing.loading import load_transcripts
 from psiarena.workflows.importing.ratings.loading import load_ratings
-from psiarena.workflows.importing.ratings.table import RatingOptions
+from psiarena.workflows.importing.ratings.options import RatingOptions
 from psiarena.workflows.importing.sources import ImportOptions, read_sources
 
 TRANSCRIPTS, UTTERANCES, RATINGS = 10_000, 50, 1_000_000

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from psiarena.language import Localized
 from psiarena.records import Condition
 from psiarena.round_records import Mark
-from psiarena.rubric import Rubric, name_key
+from psiarena.rubric import Rubric
 from psiarena.scoring import OVERALL, total_name
+from psiarena.text import name_key
 
 LETTERS = "ABCDEF"
 MOST_RUNS = len(LETTERS)

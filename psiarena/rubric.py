@@ -12,6 +12,7 @@ from psiarena.errors import UserError
 from psiarena.figures import listing
 from psiarena.language import Localized, _, pick
 from psiarena.records import SPEAKER_NAMES, Answer, Item, Rating, Speaker, Status, Utterance, content_hash, show_score
+from psiarena.text import name_key
 
 MAX_LEVELS = 101
 MAX_CHOICES = 50
@@ -288,12 +289,6 @@ def choice_key(text: str) -> str:
     """A choice as people and spreadsheets vary it. Signs count, since coding manuals tell “CT+” from “CT-”."""
     typed = unicodedata.normalize("NFKC", text).strip().casefold()
     return re.sub(r"[\s_]+|(?<=\w)-(?=\w)|(?<=\d)\.0$", "", typed)
-
-
-@lru_cache(maxsize=4096)
-def name_key(text: str) -> str:
-    """A name as people vary it: case, width, spaces and punctuation make no difference."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def items_of(dimensions: Sequence[Dimension], speakers: Sequence[Speaker]) -> list[Item]:

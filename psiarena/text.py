@@ -1,6 +1,8 @@
 """Small operations on users' and models' text that several layers need."""
 
 import re
+import unicodedata
+from functools import lru_cache
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _REASONING_TAG = r"(?:think|thinking|thought|reasoning|seed:think)"
@@ -102,6 +104,12 @@ def estimated_tokens(text: str) -> int:
     """A rough count for any tokenizer: four ASCII characters, or one and a half others, to a token."""
     wide = (len(text.encode("utf-8", "replace")) - len(text)) // 2
     return round((len(text) - wide) / 4 + wide / 1.5)
+
+
+@lru_cache(maxsize=4096)
+def name_key(text: str) -> str:
+    """A name as people vary it: case, width, spaces and punctuation make no difference."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def split_names(names: str) -> list[str]:

@@ -13,7 +13,7 @@ from psiarena.language import _
 from psiarena.records import Condition
 from psiarena.workflows.importing.ratings import json_output, wording
 from psiarena.workflows.importing.ratings.loading import load_ratings
-from psiarena.workflows.importing.ratings.table import ROLES, RatingOptions
+from psiarena.workflows.importing.ratings.options import ROLES, RatingOptions
 
 
 @click.command("import-ratings")

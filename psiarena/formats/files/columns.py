@@ -12,7 +12,7 @@ from pathlib import Path
 from psiarena.errors import UserError
 from psiarena.figures import listing
 from psiarena.language import _
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 Names = tuple[str, ...]
 _MOST_COLUMNS_LISTED = 40

@@ -18,8 +18,8 @@ from psiarena.formats.ratings.judge_reply import (
 )
 from psiarena.formats.ratings.reply_entries import Entry, id_pattern, named_dimensions, split_entries
 from psiarena.records import Answer, Item
-from psiarena.rubric import Rubric, name_key
-from psiarena.text import has_reasoning_tag, without_leading_reasoning
+from psiarena.rubric import Rubric
+from psiarena.text import has_reasoning_tag, name_key, without_leading_reasoning
 
 _MARKED_NUMBER = re.compile(
     r"(?:\\?#|\butterance\s*#?|发言\s*#?)\s*(\d{1,6})(?!\d)|第\s*(\d{1,6})\s*[句条次](?:发言)?", re.I

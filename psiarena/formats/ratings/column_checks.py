@@ -12,7 +12,8 @@ from psiarena.formats.ratings.report import ColumnUse, NeedsOption, Request
 from psiarena.formats.ratings.score_text import is_nominal_answer, levels_named, split_label
 from psiarena.formats.ratings.table_fields import SUMMARY_NAMES
 from psiarena.language import _
-from psiarena.rubric import Rubric, name_key
+from psiarena.rubric import Rubric
+from psiarena.text import name_key
 
 # A heading that holds one of these words is only suggested for the role, and never taken for it.
 _HINTS = {

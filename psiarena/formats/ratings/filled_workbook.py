@@ -19,8 +19,8 @@ from psiarena.formats.ratings import workbook_layout as layout
 from psiarena.formats.ratings.workbook_layout import Column
 from psiarena.language import LANGUAGES, _, speaking
 from psiarena.records import FLAG_CATEGORIES, Answer, Item
-from psiarena.rubric import Dimension, Rubric, name_key
-from psiarena.text import cited_turns
+from psiarena.rubric import Dimension, Rubric
+from psiarena.text import cited_turns, name_key
 
 _ROW_KEY = re.compile(r"(?P<uid>\d{1,19})(?:#(?P<utterance>\d{1,9}))? (?P<dimension>\S.*)")
 _CODE_LABEL = re.compile(r"\[(?P<dimension>[^\n]+) #(?P<utterance>\d{1,9})\]$")

@@ -12,8 +12,8 @@ import jiter
 from psiarena.errors import UserError
 from psiarena.formats.ratings.reply_entries import Entry, has_tags, split_entries
 from psiarena.records import Answer, Status
-from psiarena.rubric import Dimension, Rubric, name_key
-from psiarena.text import cited_turns, has_reasoning_tag, without_leading_reasoning
+from psiarena.rubric import Dimension, Rubric
+from psiarena.text import cited_turns, has_reasoning_tag, name_key, without_leading_reasoning
 
 _RAW_TEXT_KEPT = 2000
 _MARKUP = re.compile(r"[*`\[\]【】]|\\(?=_)")

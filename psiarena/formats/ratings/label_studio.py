@@ -16,7 +16,8 @@ from psiarena.formats.ratings.row import RatingRow
 from psiarena.formats.ratings.score_text import split_label
 from psiarena.language import _
 from psiarena.records import Kind
-from psiarena.rubric import Rubric, name_key
+from psiarena.rubric import Rubric
+from psiarena.text import name_key
 
 _NUMBERED_CHOICE = re.compile(r"(-?\d+)\s*(?:[-–—:：=.)、(（]\s*|\s)[^\W\d].*", re.DOTALL)  # “3 - Good”
 _SCORE = re.compile(r"[-+]?\d+(?:[.,]\d+)?|n/?a|不适用", re.IGNORECASE)

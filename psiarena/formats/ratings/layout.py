@@ -13,7 +13,8 @@ from psiarena.formats.ratings import survey_tools
 from psiarena.formats.ratings.report import NOT_A_RATING, TOOLS_OWN, Request
 from psiarena.formats.ratings.survey_tools import SurveyTool
 from psiarena.formats.ratings.table_fields import FIELD_NAMES, SUMMARY_NAMES
-from psiarena.rubric import Rubric, name_key
+from psiarena.rubric import Rubric
+from psiarena.text import name_key
 
 _BOOKKEEPING_NAMES = columns.names("date time timestamp index unnamed_0 日期 时间 序号 datum")
 # In a wide table, “Choice” may well be a dimension.

@@ -8,7 +8,8 @@ import unicodedata
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from psiarena.rubric import Rubric, name_key
+from psiarena.rubric import Rubric
+from psiarena.text import name_key
 
 
 class _Part(Enum):

@@ -4,7 +4,8 @@ import re
 import unicodedata
 
 from psiarena.errors import UserError
-from psiarena.rubric import Dimension, name_key
+from psiarena.rubric import Dimension
+from psiarena.text import name_key
 
 _NUMBER = r"(?P<number>[-+]?\d{1,4}(?:[.,]\d+)?)"
 _LETTER = r"[^\W\d_]"

@@ -15,7 +15,7 @@ from psiarena.formats.ratings import survey_tools
 from psiarena.formats.ratings.report import HEADINGS, NO_ANSWER
 from psiarena.formats.ratings.survey_tools import SurveyTool
 from psiarena.language import _
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 _MOST_EMPTY_ROWS = 100
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from psiarena.formats.files import columns
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 _Keys = Sequence[str]  # a header, as `name_key` gives it
 _TIMESTAMP = columns.names("Timestamp 时间戳记 時間戳記 Zeitstempel")

@@ -16,7 +16,7 @@ from psiarena.formats.ratings.row import RatingRow
 from psiarena.formats.ratings.sources import Source
 from psiarena.formats.ratings.table_reader import TableReader
 from psiarena.language import _
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 SUFFIXES = (*tables.SUFFIXES, ".sav", ".json", ".jsonl")
 _ROWS_SEARCHED_FOR_EXAMPLES = 50

@@ -16,7 +16,7 @@ from psiarena.formats.files.tables import Block, CellCache, Table, check_id
 from psiarena.formats.ratings.row import RatingRow
 from psiarena.language import _
 from psiarena.records import Kind
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 FIELD_NAMES = {
     "session": columns.SESSION + columns.ID,

@@ -17,7 +17,7 @@ from psiarena.formats.ratings.score_text import is_nominal_answer, split_label
 from psiarena.formats.ratings.sources import Source
 from psiarena.formats.ratings.table_fields import FieldReader, RatingColumns
 from psiarena.language import _
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 _IDENTIFYING = ("session", "run", "utterance", "rater", "dimension", "subject", "kind")
 

@@ -11,7 +11,8 @@ from psiarena.formats.files import columns
 from psiarena.formats.files.tables import Row, Table, read_tables
 from psiarena.formats.rubrics.spec import SpecError, build_rubric
 from psiarena.language import LANGUAGES, _, language_of
-from psiarena.rubric import DimensionKind, Rubric, name_key
+from psiarena.rubric import DimensionKind, Rubric
+from psiarena.text import name_key
 
 # The column names for each key of a dimension in a TOML rubric.
 _ID = columns.names("id item_id dimension_id 编号 题号 dimension item")

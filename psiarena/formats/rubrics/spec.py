@@ -20,8 +20,8 @@ from psiarena.rubric import (
     Ratio,
     Rubric,
     choice_key,
-    name_key,
 )
+from psiarena.text import name_key
 
 # A dimension that does not set one of these takes it from its group, or else from the top level.
 _INHERITED = ("scale", "na", "offer_na", "decimal", "anchors", "kind", "per", "choices")

@@ -11,8 +11,7 @@ from psiarena.formats.transcripts.draft import Draft, Line, SavedSession, no_spe
 from psiarena.formats.transcripts.reading import FileReading, SeenLabel
 from psiarena.language import _
 from psiarena.records import Speaker, Transcript, Utterance, action_line
-from psiarena.rubric import name_key
-from psiarena.text import without_reasoning
+from psiarena.text import name_key, without_reasoning
 
 _MOST_LABELS_SEEN = 200
 _FIRST_TURNS_KEPT = 40

@@ -13,7 +13,7 @@ from psiarena.formats.files.text import read_json, read_text, reading
 from psiarena.formats.transcripts import crisis_facts
 from psiarena.language import LANGUAGES, _, language_of
 from psiarena.records import Card, content_hash
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 STANDARD = "standard"
 _FIELDS = {

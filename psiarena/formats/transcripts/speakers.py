@@ -8,7 +8,7 @@ from psiarena.errors import UserError
 from psiarena.formats.files import columns
 from psiarena.language import _
 from psiarena.records import Speaker
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 TEXT_ROLE = "text"  # of a label that is nobody's, and stays within the turn above
 UNKNOWN_SPEAKER = "UNKNOWN"  # of speech that the file gives to nobody

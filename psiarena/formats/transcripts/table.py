@@ -16,7 +16,7 @@ from psiarena.formats.transcripts.ordering import Ordering
 from psiarena.formats.transcripts.reading import FileReading
 from psiarena.formats.transcripts.table_sessions import session_of_each
 from psiarena.language import _
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 _NumberedRow = tuple[int, Row]
 

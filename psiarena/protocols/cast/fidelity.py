@@ -11,9 +11,9 @@ from psiarena.errors import UserError
 from psiarena.language import _
 from psiarena.protocols.cast.profile_text import TRAITS, symptoms_of
 from psiarena.records import Profile, Session
-from psiarena.rubric import name_key
 from psiarena.store.protocols import profiles
 from psiarena.store.study import Study
+from psiarena.text import name_key
 from psiarena.workflows.shared import lookup
 
 _HAN_PAIR_OR_WORD = re.compile(r"(?=([\u3400-\u9fff]{2}))|([^\W\u3400-\u9fff]{3,})")

@@ -8,7 +8,7 @@ from functools import cache
 
 from psiarena.data import DATA
 from psiarena.language import Localized, pick
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 SYMPTOMS = "symptoms"
 TEXTS = ("background", "problem", "reasons", "speech")

@@ -11,7 +11,8 @@ from psiarena.formats.rubrics.reader import load_rubric
 from psiarena.language import _
 from psiarena.protocols.cast.outcomes import ITEM_GROUPS
 from psiarena.protocols.cast.scoring_keys import scoring_keys
-from psiarena.rubric import Dimension, Group, Rubric, name_key
+from psiarena.rubric import Dimension, Group, Rubric
+from psiarena.text import name_key
 
 _BUILT_IN = "short"
 

@@ -13,9 +13,9 @@ from psiarena.errors import UserError
 from psiarena.language import _
 from psiarena.protocols.cast.answers import Answers
 from psiarena.records import Session
-from psiarena.rubric import name_key
 from psiarena.store import sessions
 from psiarena.store.study import Study
+from psiarena.text import name_key
 from psiarena.workflows.shared import blindness, lookup
 
 QUALITY_FACT = "mi_quality"

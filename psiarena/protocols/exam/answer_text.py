@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from psiarena.protocols.structured import json_object
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 _NONE = frozenset({"none", "noneofthem", "无", "都不选"})
 _ANSWER_LINE = re.compile(r"(?im)^\W*(?:final |correct )?(?:answers?|(?:正确|最终)?答案)\W*?[:\]】]\W*?([^\W_].*)$")

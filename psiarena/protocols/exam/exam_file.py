@@ -16,7 +16,8 @@ from psiarena.formats.files.text import read_text, reading
 from psiarena.formats.rubrics.reader import load_rubric
 from psiarena.language import LANGUAGES, _, language_of, pick
 from psiarena.protocols.exam.definition import TOTAL, Case, Exam, Question
-from psiarena.rubric import Rubric, name_key
+from psiarena.rubric import Rubric
+from psiarena.text import name_key
 
 _BUILT_IN_EXAM = DATA / "exams" / "depression.toml"
 _FIRST_EDITION = Path("depression-1")

@@ -17,11 +17,11 @@ from psiarena.protocols.exam.definition import Case, Exam
 from psiarena.protocols.exam.exam_file import load_exam
 from psiarena.records import Run, Session, Speaker, Utterance, content_hash
 from psiarena.round_records import Round
-from psiarena.rubric import name_key
 from psiarena.run_settings import RunSettings
 from psiarena.store import about, rubrics, runs, sessions
 from psiarena.store.protocols import exams
 from psiarena.store.study import Study, open_study
+from psiarena.text import name_key
 from psiarena.workflows.rating import sampling
 
 PRE = "pre"

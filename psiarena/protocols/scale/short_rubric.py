@@ -9,7 +9,8 @@ from psiarena.formats.rubrics.reader import builtin_rubrics
 from psiarena.formats.rubrics.writer import write_rubric
 from psiarena.language import LANGUAGES, Localized, _, pick, speaking
 from psiarena.records import canonical_json
-from psiarena.rubric import SCALE_RUBRIC, FrozenRubric, Group, Rubric, name_key
+from psiarena.rubric import SCALE_RUBRIC, FrozenRubric, Group, Rubric
+from psiarena.text import name_key
 
 
 def _checked_name(pool: Rubric, item_count: int, name: str | None) -> str:

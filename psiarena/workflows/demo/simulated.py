@@ -20,7 +20,8 @@ from psiarena.run_settings import FeedbackBasis, Mode, RunSettings
 from psiarena.store import about, runs, sessions
 from psiarena.store.study import Study
 from psiarena.workflows.analysis.score_table import SIMULATED_RUNS
-from psiarena.workflows.importing.ratings.table import RatingOptions, import_ratings
+from psiarena.workflows.importing.ratings.options import RatingOptions
+from psiarena.workflows.importing.ratings.table import import_ratings
 from psiarena.workflows.shared import lookup
 
 JUDGE = "demo-judge"

@@ -14,7 +14,8 @@ from psiarena.store.jobs import feedback
 from psiarena.store.study import Study, open_study
 from psiarena.workflows.demo import rankings, simulated
 from psiarena.workflows.generation.notes import gather_notes
-from psiarena.workflows.importing.ratings.table import RatingOptions, import_ratings
+from psiarena.workflows.importing.ratings.options import RatingOptions
+from psiarena.workflows.importing.ratings.table import import_ratings
 from psiarena.workflows.importing.sources import ImportOptions, read_sources
 from psiarena.workflows.importing.transcripts import import_transcripts
 from psiarena.workflows.rating.rounds import queue

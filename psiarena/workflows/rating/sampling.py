@@ -13,11 +13,12 @@ from psiarena.errors import UsageError, UserError
 from psiarena.language import _
 from psiarena.records import Kind, Session
 from psiarena.round_records import Draw, Drawn, Purpose, Round
-from psiarena.rubric import Dimension, FrozenRubric, Rubric, name_key
+from psiarena.rubric import Dimension, FrozenRubric, Rubric
 from psiarena.scoring import OVERALL, judge_sheets, session_means
 from psiarena.store import raters, ratings, sessions
 from psiarena.store.rating import frames, rounds
 from psiarena.store.study import Study
+from psiarena.text import name_key
 from psiarena.workflows.rating.events import with_nothing_asked
 from psiarena.workflows.rating.oversampling import FlaggedPart, flagged_part
 from psiarena.workflows.rating.rounds import QueueEntry, enqueue

@@ -9,9 +9,9 @@ from psiarena.figures import listing
 from psiarena.formats.transcripts.cards import theme_key, theme_name
 from psiarena.language import _, current_language
 from psiarena.records import Session
-from psiarena.rubric import name_key
 from psiarena.store import sessions
 from psiarena.store.study import Study
+from psiarena.text import name_key
 
 THEME = "theme"
 _THEME_IN_CHINESE = "主题"

@@ -3,7 +3,7 @@
 import pytest
 
 from psiarena.formats.rubrics.reader import builtin_rubrics, load_rubric
-from psiarena.workflows.importing.ratings import table as ratings_table
+from psiarena.workflows.importing.ratings import rows as rating_rows
 from tests.commands import exported_ratings, run, run_json, write
 from tests.workflows.importing.samples import HEADER, TALK, dump, listed
 
@@ -23,7 +23,7 @@ def test_a_zero_survives_and_a_blank_is_no_score():
 
 
 def test_two_scores_in_one_slot_name_both_rows_and_store_nothing(monkeypatch):
-    monkeypatch.setattr(ratings_table, "_BATCH_ROWS", 1)
+    monkeypatch.setattr(rating_rows, "_BATCH_ROWS", 1)
     load("9,client_01,A,human,1\n")
     before = dump()
     error = load(

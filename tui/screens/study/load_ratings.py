@@ -27,8 +27,8 @@ from psiarena.tui.widgets.table import Column, Table
 from psiarena.tui.workspace import Workspace
 from psiarena.workflows.importing.ratings import wording
 from psiarena.workflows.importing.ratings.loading import load_ratings, preview_ratings
+from psiarena.workflows.importing.ratings.options import ROLES, RatingOptions
 from psiarena.workflows.importing.ratings.summary import Preview, RatingsSummary
-from psiarena.workflows.importing.ratings.table import ROLES, RatingOptions
 from psiarena.workflows.importing.screening import split_pasted_list
 
 # What to do about a refusal, by what it is about. The form stays open for those that only a field can put right.

@@ -16,7 +16,7 @@ from psiarena.formats.transcripts.logs.messages import MessageList
 from psiarena.formats.transcripts.reading import FileReading
 from psiarena.formats.transcripts.speakers import UNKNOWN_SPEAKER, known_role
 from psiarena.formats.transcripts.text import labelled_text
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 _SESSION_NAMES = (*columns.SESSION, *columns.ID, "name")
 

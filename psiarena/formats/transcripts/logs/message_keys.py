@@ -12,7 +12,7 @@ from psiarena.formats.transcripts.logs import content
 from psiarena.formats.transcripts.ordering import ORDER
 from psiarena.formats.transcripts.reading import FileReading
 from psiarena.formats.transcripts.speakers import are_role_labels
-from psiarena.rubric import name_key
+from psiarena.text import name_key
 
 _TEXT = (*columns.TEXT, "parts")
 _ENVELOPES = ("message", "data", "kwargs")

@@ -7,9 +7,10 @@ from psiarena.formats.ratings.report import Report
 from psiarena.language import _
 from psiarena.store import runs
 from psiarena.workflows.importing.loading import open_for_import
+from psiarena.workflows.importing.ratings.options import RatingOptions
 from psiarena.workflows.importing.ratings.rubric_choice import parse_scale
 from psiarena.workflows.importing.ratings.summary import Preview, RatingsSummary
-from psiarena.workflows.importing.ratings.table import RatingOptions, import_ratings
+from psiarena.workflows.importing.ratings.table import import_ratings
 
 
 def load_ratings(

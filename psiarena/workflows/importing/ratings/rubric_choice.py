@@ -12,10 +12,11 @@ from psiarena.errors import UsageError
 from psiarena.formats.ratings.report import NeedsOption
 from psiarena.formats.rubrics.reader import builtin_rubrics, load_rubric
 from psiarena.language import _
-from psiarena.rubric import ARENA_RUBRIC, MAX_LEVELS, SCALE_RUBRIC, FrozenRubric, Rubric, name_key
+from psiarena.rubric import ARENA_RUBRIC, MAX_LEVELS, SCALE_RUBRIC, FrozenRubric, Rubric
 from psiarena.store import raters, ratings, rubrics
 from psiarena.store.rating import rounds
 from psiarena.store.study import Study
+from psiarena.text import name_key
 from psiarena.workflows.shared import lookup
 
 _SCALE = re.compile(r"\s*(?P<low>-?\d{1,4})\s*(?:-|–|~|－|～|\.\.|to)\s*(?P<high>-?\d{1,4})\s*")
