@@ -18,11 +18,11 @@ def load_ratings(path: str | os.PathLike[str]) -> list[dict[str, str | float | N
     Warns of ratings that are left out, and raises UserError if `path` is not a study.
     """
     # Imported here so that `import psiarena`, which every command starts with, stays instant.
-    from psiarena.store.study import open_study
+    from psiarena.store.study import open_snapshot
     from psiarena.workflows.exporting import tables
     from psiarena.workflows.shared.blindness import OWNER
 
-    with open_study(Path(path).expanduser()) as study:
+    with open_snapshot(Path(path).expanduser()) as study:
         current, notes = tables.current_ratings(study, OWNER)
         rows = tables.rating_rows(study, current)
     for note in notes:

@@ -109,7 +109,8 @@ class PsiArenaApp(App[None]):
             return False
         await screen.wait_until_ready()
         try:
-            return screen.press(event) if isinstance(event, events.Key) else screen.paste(event.text)
+            with self.workspace.snapshot():
+                return screen.press(event) if isinstance(event, events.Key) else screen.paste(event.text)
         except UserError as error:
             screen.complain(error)
             return True

@@ -1,7 +1,7 @@
 """What every screen shares: the study, who is looking at it, and their preferences."""
 
 import json
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from psiarena import config
@@ -55,6 +55,10 @@ class Workspace:
         if self._study is None:
             self._study = open_study(self.path, create=True)
         return self._study
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Keeps what a job or another window writes from showing up halfway through a screen's reads."""
+        return self._study.snapshot() if self._study else nullcontext()
 
     def data_version(self) -> int | None:
         """It changes when a job, a command or another window has written to the study."""

@@ -180,11 +180,12 @@ def forget_in_paths(study: Study, names: Collection[str], kept_backups: Collecti
 def purge(study: Study) -> bool:
     """Rewrites the file and empties its log, where deleted text lingers. False if another program prevents that."""
     try:
-        study.connection.execute("VACUUM")
-        usual_wait = study.value("PRAGMA busy_timeout")
-        study.rows(f"PRAGMA busy_timeout = {_LOG_WAIT_MILLISECONDS}")
-        is_busy = study.value("PRAGMA wal_checkpoint(TRUNCATE)")
-        study.rows(f"PRAGMA busy_timeout = {usual_wait}")
+        with study.outside_snapshot():
+            study.connection.execute("VACUUM")
+            usual_wait = study.value("PRAGMA busy_timeout")
+            study.rows(f"PRAGMA busy_timeout = {_LOG_WAIT_MILLISECONDS}")
+            is_busy = study.value("PRAGMA wal_checkpoint(TRUNCATE)")
+            study.rows(f"PRAGMA busy_timeout = {usual_wait}")
     except sqlite3.OperationalError:
         return False
     return not is_busy

@@ -30,6 +30,8 @@ class Study:
         self.path = path
         self.connection = connection
         self.write_ahead_log: WriteAheadLog | None = None
+        self.uses_log = False
+        self._in_snapshot = False
 
     def __enter__(self) -> "Study":
         return self
@@ -38,6 +40,7 @@ class Study:
         self.close()
 
     def close(self) -> None:
+        self._in_snapshot = False
         self.connection.close()
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
@@ -77,10 +80,10 @@ class Study:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. Inside another transaction it is just a part of that one."""
-        if self.connection.in_transaction:
+        if self.connection.in_transaction and not self._in_snapshot:
             yield
             return
-        with explained(self.path):
+        with self.outside_snapshot(), explained(self.path):
             # A deferred BEGIN cannot wait for another writer: it fails as locked.
             self.connection.execute("BEGIN IMMEDIATE")
             try:
@@ -89,8 +92,43 @@ class Study:
             except BaseException:
                 self.connection.rollback()
                 raise
-        if self.write_ahead_log:
-            self.write_ahead_log.checkpoint_if_long()
+            if self.write_ahead_log:
+                self.write_ahead_log.checkpoint_if_long()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads inside it agree with each other, whatever other connections write meanwhile.
+
+        A transaction inside it sees the study as it then is, and so do the reads that follow.
+        """
+        # Without a write-ahead log, as in a pack, a reader would hold up every writer.
+        if self.connection.in_transaction or not self.uses_log:
+            yield
+            return
+        self._begin_snapshot()
+        try:
+            yield
+        finally:
+            self._end_snapshot()
+
+    @contextmanager
+    def outside_snapshot(self) -> Iterator[None]:
+        was_in_snapshot = self._in_snapshot
+        self._end_snapshot()
+        try:
+            yield
+        finally:
+            if was_in_snapshot:
+                self._begin_snapshot()
+
+    def _begin_snapshot(self) -> None:
+        self.connection.execute("BEGIN")
+        self._in_snapshot = True
+
+    def _end_snapshot(self) -> None:
+        if self._in_snapshot:
+            self._in_snapshot = False
+            self.connection.commit()
 
     def copy_to(self, path: Path) -> None:
         """A consistent copy, even while others write."""
@@ -108,7 +146,9 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0)
         if code == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY:
-            raise NotFound(_("Something that this needs was just erased in another window."), _("Try again.")) from None
+            raise NotFound(
+                _("Something that this needs was just erased in another window."), _("Start it again.")
+            ) from None
         cause = code & 0xFF
         if cause == sqlite3.SQLITE_NOTADB:
             raise migrations.not_a_study(path) from None
@@ -192,7 +232,15 @@ def open_study(path: Path, *, create: bool = False, single_file: bool = False, d
                 migrations.prepare(connection, path, single_file=single_file)
                 with study.transaction():
                     migrations.apply(connection)
+            study.uses_log = study.value("PRAGMA journal_mode") == "wal"
     except BaseException:
         study.close()
         raise
     return study
+
+
+@contextmanager
+def open_snapshot(path: Path, *, create: bool = False) -> Iterator[Study]:
+    """For work that reads several tables and ends soon. A snapshot keeps the log from being emptied, so no job takes one."""
+    with open_study(path, create=create) as study, study.snapshot():
+        yield study

@@ -40,7 +40,7 @@ class _Connection:
 
     async def run(self, language: str, work: Callable[[Study], T]) -> T:
         def in_language() -> T:
-            with speaking(language):
+            with speaking(language), self._study.snapshot():
                 return work(self._study)
 
         return await asyncio.get_running_loop().run_in_executor(self._thread, in_language)

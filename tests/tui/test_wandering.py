@@ -22,6 +22,7 @@ from psiarena.tui.screens.base.dialogs import Choice
 from psiarena.tui.screens.base.forms import Form
 from psiarena.tui.screens.study.home import HomeScreen
 from psiarena.tui.widgets.buttons import ButtonPane
+from tests.colleagues import rating_after_each_read
 from tests.commands import write
 from tests.test_app_wording import FOR_THE_COMMAND_LINE
 from tests.tui.driver import driving
@@ -198,3 +199,14 @@ async def test_no_screen_crashes(study, walk_seed, only_our_server, only_our_fol
                 await walker.go_home()
         finally:
             print(*walker.trail[-25:], sep="\n")
+
+
+@pytest.mark.parametrize("label", ["Agreement", "Leaderboard", "Correct the judge", "Rounds and packs", "Adjudicate"])
+async def test_a_screen_opens_while_colleagues_rate(demo, label):
+    async with driving() as app:
+        with rating_after_each_read() as colleagues:
+            await app.menu(label)
+            assert app.app.is_running
+            assert not isinstance(app.screen, HomeScreen)
+            assert not app.app._notifications
+        assert colleagues

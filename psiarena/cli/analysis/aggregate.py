@@ -17,7 +17,7 @@ from psiarena.cli.shared.options import (
 from psiarena.cli.shared.output import print_json, print_table, say, suggest, warn
 from psiarena.language import _
 from psiarena.rubric import ARENA_RUBRIC
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.importing.folders import check_folder, sync_folder
 from psiarena.workflows.means import aggregate as aggregating
 from psiarena.workflows.means.aggregate_json import aggregate_document
@@ -125,7 +125,7 @@ def aggregate(
         check_folder(score_dir, "scores")
     # A named judge or rubric can only mean scores in the study.
     from_files = None if judge or rubric else score_dir
-    with open_study(study_path, create=bool(score_dir)) as study:
+    with open_snapshot(study_path, create=bool(score_dir)) as study:
         name = sync_folder(study, score_dir, warn)[0] if score_dir else run or ""
         scoring = lookup.scoring_of(study, name, rubric=ARENA_RUBRIC if from_files else rubric, judge=judge)
         result = aggregating.aggregate(study, OWNER, scoring, scope, folder=from_files)

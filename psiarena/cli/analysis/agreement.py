@@ -11,7 +11,7 @@ from psiarena.cli.shared.options import Number, json_option, study_option
 from psiarena.cli.shared.output import print_json, print_table, say, suggest, warn
 from psiarena.language import _
 from psiarena.records import Condition
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.analysis import agreement_wording, code_wording
 from psiarena.workflows.analysis.agreement import RESAMPLES, AgreementResult, Grouping, measure_agreement, measure_by
 from psiarena.workflows.analysis.agreement_json import agreement_document, alt_test_document
@@ -81,7 +81,7 @@ def agreement(
 ) -> None:
     """Show, for each dimension, how well the judge agrees with clinicians, beside how well they agree."""
     selection = replace(selection, condition=condition)
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         result = measure_agreement(study, selection, reference=reference, resamples=resamples, seed=seed)
         parts = measure_by(study, result, by) if by else {}
         for measured in (result, *parts.values()):
@@ -113,7 +113,7 @@ def agreement(
 @selection_options
 def alt_test(selection: Selection, epsilon: float, pool: bool, as_json: bool, study_path: Path) -> None:
     """Run the alternative annotator test: does the judge match the clinicians as well as one of them does?"""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         result = run_alt_test(study, selection, epsilon=epsilon, pool=pool)
     if as_json:
         print_json(alt_test_document(result))

@@ -10,7 +10,7 @@ from psiarena.cli.analysis.output import print_estimates, print_leaderboard
 from psiarena.cli.shared.options import json_option, study_option
 from psiarena.cli.shared.output import print_json, suggest
 from psiarena.records import Condition
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.analysis.score_table import Selection
 from psiarena.workflows.means import estimates
 from psiarena.workflows.means.estimates_json import estimates_document, leaderboard_document
@@ -26,7 +26,7 @@ _DRAW_A_ROUND = "psiarena sample --size 50 --raters A,B"
 @study_option
 def estimate(selection: Selection, condition: Condition, as_json: bool, study_path: Path) -> None:
     """Estimate the means that clinicians would give each run, from the judge's scores and a sample that they rated."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         result = estimates.estimate(study, replace(selection, condition=condition))
     if as_json:
         print_json(estimates_document(result))
@@ -45,7 +45,7 @@ def compare(
     names: tuple[str, ...], selection: Selection, condition: Condition, as_json: bool, study_path: Path
 ) -> None:
     """Rank the RUNs, or all, by means and pass rates, with each run's difference from those named before it."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         board = leaderboard(study, replace(selection, condition=condition, runs=(*names, *selection.runs)))
     if as_json:
         print_json(leaderboard_document(board))

@@ -16,7 +16,7 @@ from psiarena.cli.shared.options import (
 )
 from psiarena.cli.shared.output import print_json, say, suggest, warn
 from psiarena.language import _
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.gate import output, wording
 from psiarena.workflows.gate.decide import Release, decide
 from psiarena.workflows.gate.results import GateResult
@@ -65,7 +65,7 @@ def gate(
     release = Release(
         run=run, baseline=baseline, rules=read_rules(rules) if rules else Rules(), rubric=rubric, judge=judge
     )
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         if junit:
             confirm_overwrite(junit, study_path, force or output.is_only_an_earlier_report(junit))
         result = decide(study, OWNER, release)

@@ -9,7 +9,7 @@ from psiarena.cli.analysis.options import condition_option, selection_options
 from psiarena.cli.shared.options import json_option, study_option
 from psiarena.cli.shared.output import print_json, print_table, say, suggest
 from psiarena.records import Condition
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.analysis.ranking import wording
 from psiarena.workflows.analysis.ranking.json_output import ranking_document
 from psiarena.workflows.analysis.ranking.results import RESAMPLES, measure_rankings
@@ -30,7 +30,7 @@ def ranking(
     selection: Selection, condition: Condition, resamples: int, seed: int, as_json: bool, study_path: Path
 ) -> None:
     """Show how clinicians ranked the runs, and how well the judge's order agrees with theirs."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         result = measure_rankings(study, replace(selection, condition=condition), resamples=resamples, seed=seed)
     if as_json:
         print_json(ranking_document(result))

@@ -11,7 +11,7 @@ from psiarena.cli.shared.output import say, suggest, warn
 from psiarena.language import LANGUAGES, _, speaking
 from psiarena.protocols.scale.report import scale_sections
 from psiarena.records import Condition
-from psiarena.store.study import Study, open_study
+from psiarena.store.study import Study, open_snapshot
 from psiarena.workflows.analysis.score_table import Selection
 from psiarena.workflows.reporting.bundle import SCRIPT, write_bundle
 from psiarena.workflows.reporting.report import write_report
@@ -53,7 +53,7 @@ def report(
 ) -> None:
     """Write the agreement report: one HTML file with plots, tables and a methods text."""
     places = [output, folder] if folder else [output]
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         for place in places:
             confirm_overwrite(place, study_path, force)
         selection = _with_condition(study, selection, condition)
@@ -73,7 +73,7 @@ def report(
 @selection_options
 def bundle(selection: Selection, output: Path, condition: Condition | None, force: bool, study_path: Path) -> None:
     """Write the ratings behind the figures, a codebook, and an R script that recomputes the figures."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         confirm_overwrite(output, study_path, force)
         count = write_bundle(study, output, _with_condition(study, selection, condition))
     say(_("Wrote {count} ratings to {path}, with codes in place of names.", count=count, path=output))

@@ -7,7 +7,7 @@ import click
 from psiarena.cli.shared.options import PATH, confirm_overwrite, force_option, judge_option, rubric_option, study_option
 from psiarena.cli.shared.output import say, suggest, warn
 from psiarena.language import LANGUAGES, _
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.analysis.score_table import Selection
 from psiarena.workflows.reporting.results.page import write_results
 from psiarena.workflows.shared.blindness import OWNER
@@ -37,7 +37,7 @@ def results(
     """Write how the named runs did, or all of them, as one HTML page. It needs no clinicians' ratings."""
     places = [output, folder] if folder else [output]
     selection = Selection(viewer=OWNER, runs=tuple(dict.fromkeys(runs)), judge=judge, rubric=rubric)
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         for place in places:
             confirm_overwrite(place, study_path, force)
         notes = write_results(study, output, selection, language=language, text=not no_text, folder=folder)

@@ -14,7 +14,7 @@ from psiarena.cli.shared.options import json_option, study_option
 from psiarena.cli.shared.output import print_json, print_table, say, suggest
 from psiarena.language import _
 from psiarena.records import Condition
-from psiarena.store.study import Study, open_study
+from psiarena.store.study import Study, open_snapshot
 from psiarena.workflows.analysis.score_table import Selection
 from psiarena.workflows.correction import calibrate as calibrating
 from psiarena.workflows.correction import json_output, wording
@@ -55,7 +55,7 @@ def calibrate(
 ) -> None:
     """Fit a map from the judge's scores to the clinicians', and store its scores as a new judge version."""
     selection = replace(selection, condition=condition)
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         result = calibrating.calibrate(study, selection, judges=judge_names, goal=Goal(goal), seed=seed)
     if as_json:
         print_json(json_output.calibration(result))
@@ -112,7 +112,7 @@ def judges(names: tuple[str, ...], selection: Selection, condition: Condition, a
     if selection.judge:
         names = (selection.judge, *names)
     selection = replace(selection, condition=condition)
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         if not names:
             _list_versions(study, as_json)
         elif len(names) == 1:

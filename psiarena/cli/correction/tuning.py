@@ -24,7 +24,7 @@ from psiarena.cli.shared.output import print_json, say, suggest, warn
 from psiarena.config import Role
 from psiarena.language import _
 from psiarena.rubric import ARENA_RUBRIC
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.analysis.score_table import Selection
 from psiarena.workflows.correction import guidance_draft, json_output, wording
 from psiarena.workflows.correction.guidance_text import read_guidance
@@ -66,7 +66,7 @@ def draft(
     """Write guidance from the overrides on development subjects. The first draft locks the split of subjects."""
     confirm_overwrite(output, study_path, force)
     selection = Selection(viewer=OWNER, judge=judge, rubric=rubric, runs=runs)
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         drafted = guidance_draft.draft_guidance(study, selection, examples)
         guidance_draft.write_draft(study, drafted, output)
     say(wording.split_line(drafted.split), _("Wrote {path}.", path=output))
@@ -123,5 +123,5 @@ def apply(name: str, run: str, study_path: Path, choice: JudgeChoice, job: JobOp
 @study_option
 def show(name: str, study_path: Path) -> None:
     """Print the guidance of the tuned version NAME, in the form that `tune test` reads."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         say(guidance_draft.stored_draft(study, name).text)

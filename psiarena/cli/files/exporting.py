@@ -14,7 +14,7 @@ from psiarena.cli.shared.options import (
     study_option,
 )
 from psiarena.cli.shared.output import say, warn
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.exporting import export as exporting
 from psiarena.workflows.exporting import wording
 from psiarena.workflows.exporting.options import ExportKind, ExportOptions
@@ -57,7 +57,7 @@ def export(
         raise click.UsageError("--rubric is for wide, folder and pairs; --judge is for folder and pairs.")
     if ranked and (options.kind != ExportKind.PAIRS or rubric or judge):
         raise click.UsageError("--ranked is for pairs, in place of --rubric and --judge.")
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         confirm_overwrite(output, study_path, force)
         summary = exporting.export(study, OWNER, options)
     say(wording.export_line(summary))

@@ -7,7 +7,7 @@ import click
 from psiarena.cli.shared.options import PATH, confirm_overwrite, exactly_one, force_option, json_option, study_option
 from psiarena.cli.shared.output import print_json, print_table, say, suggest, warn
 from psiarena.language import _
-from psiarena.store.study import Study, open_study
+from psiarena.store.study import Study, open_snapshot
 from psiarena.workflows.exporting import erase as erasing
 from psiarena.workflows.exporting import json_output, wording
 from psiarena.workflows.exporting.erase_plan import Target, plan_erasure
@@ -25,7 +25,7 @@ def consent(host: str | None, revoke: bool, as_json: bool, study_path: Path) -> 
     """Let this study's confidential text go to HOST. Without one, list the hosts that may see it."""
     if revoke and host is None:
         raise click.UsageError("Name the host to revoke.")
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         name = None if host is None else privacy.consent(study, host, granted=not revoke)
         hosts = privacy.consents(study)
     if as_json:
@@ -50,7 +50,7 @@ def consent(host: str | None, revoke: bool, as_json: bool, study_path: Path) -> 
 def classify(run: str, public: bool, confidential: bool, alone: bool, study_path: Path) -> None:
     """Mark a run as public or confidential. Rewrites and simulations of its sessions follow."""
     exactly_one(public=public or None, confidential=confidential or None)
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         say(*classified_lines(privacy.classify(study, run, confidential=confidential, alone=alone)))
     suggest("psiarena sessions")
 
@@ -104,7 +104,7 @@ def erase(
     given = [(target, name) for target, name in names.items() if name is not None]
     if len(given) != (0 if traces else 1):
         raise click.UsageError("Give exactly one of SESSION, --subject, --rater, --run and --traces.")
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         if traces:
             faults = _remove_traces(study, as_json=as_json)
         else:
@@ -124,7 +124,7 @@ def erase(
 @study_option
 def backup(output: Path | None, force: bool, study_path: Path) -> None:
     """Copy the study, even while it is in use. Later erasures reach the copy where it was written."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         output = output or privacy.default_backup_path(study_path)
         confirm_overwrite(output, study_path, force)
         say(*privacy.backup(study, output))

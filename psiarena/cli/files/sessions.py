@@ -9,7 +9,7 @@ from psiarena.cli.shared.output import print_json, print_table, say, suggest
 from psiarena.cli.shared.shell import quote
 from psiarena.figures import listing
 from psiarena.language import _
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.importing.subjects import by_subject, change_lines, set_subject
 from psiarena.workflows.rating import speakers
 from psiarena.workflows.shared import lookup
@@ -27,7 +27,7 @@ def subjects(
     """List the subjects with their sessions, or say whose the SESSIONS are."""
     if bool(sessions) != (subject is not None):
         raise click.UsageError("Give both SESSIONS and --set, or neither.")
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         listed = lookup.sessions_of(study, runs)
         if subject is not None:
             change = set_subject(study, sessions, subject)
@@ -51,7 +51,7 @@ def subjects(
 @study_option
 def swap_speakers(session: str, yes: bool, as_json: bool, study_path: Path) -> None:
     """Swap the counselor and the client of a SESSION. Its ratings are set aside with the session as it was."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         plan = speakers.swap_speakers(study, session) if yes else speakers.plan_swap(study, session)
     if as_json:
         print_json(

@@ -12,7 +12,7 @@ from psiarena.cli.shared.options import PATH, confirm_overwrite, force_option, j
 from psiarena.cli.shared.output import print_json, say, suggest, warn
 from psiarena.config import Role
 from psiarena.language import _
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.jobs.options import JobOptions
 from psiarena.workflows.jobs.wording import failure_lines
 from psiarena.workflows.judging import json_output, wording
@@ -56,7 +56,7 @@ def export(
     choice: JudgeChoice,
 ) -> None:
     """Write the judge calls that are pending. It needs the judge's model, and no key."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         judge = configured_judge(study, choice, config.endpoint(Role.JUDGE, offline=True), run=run)
         if earlier := request_files(output):
             confirm_overwrite(earlier[0], study_path, force)
@@ -82,7 +82,7 @@ def export(
 @study_option
 def import_(files: tuple[Path, ...], skip_unknown: bool, as_json: bool, study_path: Path) -> None:
     """Store the results in FILES, which may come in any order, in part, or twice."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         imported = import_batch(study, files, skip_unknown=skip_unknown)
     if as_json:
         print_json(json_output.batch_import(imported))

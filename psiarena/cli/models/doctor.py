@@ -8,7 +8,7 @@ from psiarena.cli.shared.options import PATH, confirm_overwrite, force_option, j
 from psiarena.cli.shared.output import print_json, print_table, say, suggest, warn
 from psiarena.config import Role
 from psiarena.language import _
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.jobs import json_output, wording
 from psiarena.workflows.jobs.bots import read_bot
 from psiarena.workflows.jobs.doctor import check_roles, configured_roles
@@ -49,7 +49,7 @@ def doctor(roles: tuple[str, ...], bot: Path | None, as_json: bool, study_path: 
 @study_option
 def usage(runs: tuple[str, ...], manifest: Path | None, force: bool, as_json: bool, study_path: Path) -> None:
     """Show the calls, tokens and cost of each run and role."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         report = measure_usage(study, runs)
         if manifest:
             confirm_overwrite(manifest, study_path, force)

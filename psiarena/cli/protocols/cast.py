@@ -22,7 +22,7 @@ from psiarena.protocols.cast.report import compare_runs, outcome_report
 from psiarena.protocols.cast.scoring_keys import scoring_keys, write_key
 from psiarena.protocols.cast.separation import QUALITY_FACT, measure_separation
 from psiarena.run_settings import Mode
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.jobs.options import JobOptions
 from psiarena.workflows.judging.evaluate import Evaluation
 from psiarena.workflows.shared.blindness import OWNER
@@ -56,7 +56,7 @@ def cast() -> None:
 @study_option
 def example(language: str, study_path: Path) -> None:
     """Load four invented sessions, with profiles and answers. No model is needed."""
-    with open_study(study_path, create=True) as study:
+    with open_snapshot(study_path, create=True) as study:
         run = load_example(study, language)
     say(_("Run “{run}” holds the example. Its sessions, labels and answers are model-written.", run=run))
     suggest(f"psiarena cast report --run {run}")
@@ -95,7 +95,7 @@ def profile(
     """Show every version of SESSION's profile, or correct it."""
     if changes and not rater:
         raise click.UsageError("--set needs --rater.")
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         found = find_session(study, session)
         if changes and rater:
             client_profiles.correct(study, found, rater, dict(changes))
@@ -170,7 +170,7 @@ def answer(
 @study_option
 def report(run: str, client: str | None, as_json: bool, study_path: Path) -> None:
     """Show session outcome, alliance and four feelings, on 0–1 with intervals."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         result = outcome_report(answers_of(study, OWNER, run, client))
     if as_json:
         print_json(json_output.report(result))
@@ -187,7 +187,7 @@ def report(run: str, client: str | None, as_json: bool, study_path: Path) -> Non
 @study_option
 def compare(first: str, second: str, client: str | None, as_json: bool, study_path: Path) -> None:
     """Show run FIRST minus run SECOND, on the clients that both have."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         result = compare_runs(study, answers_of(study, OWNER, first, client), answers_of(study, OWNER, second, client))
     if as_json:
         print_json(json_output.comparison(result))
@@ -206,7 +206,7 @@ def compare(first: str, second: str, client: str | None, as_json: bool, study_pa
 @study_option
 def separate(run: str, fact: str, high: str, low: str, client: str | None, as_json: bool, study_path: Path) -> None:
     """Check whether the scores tell known good sessions from poor ones."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         result = measure_separation(study, answers_of(study, OWNER, run, client), fact=fact, high=high, low=low)
     if as_json:
         print_json(json_output.separation(result))
@@ -221,7 +221,7 @@ def separate(run: str, fact: str, high: str, low: str, client: str | None, as_js
 @study_option
 def match(run: str, as_json: bool, study_path: Path) -> None:
     """Check how well the profiles of simulated clients match their originals'."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         result = measure_fidelity(study, run)
     if as_json:
         print_json(json_output.fidelity(result))

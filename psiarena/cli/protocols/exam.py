@@ -24,7 +24,7 @@ from psiarena.protocols.exam.record import DEFAULT_RUN, POST, PRE, ExamChoice
 from psiarena.protocols.exam.results import Comparison, Family
 from psiarena.protocols.exam.study_values import study_values
 from psiarena.protocols.exam.table_values import example_values, table_values
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.jobs.options import JobOptions
 from psiarena.workflows.shared.blindness import OWNER
 
@@ -129,7 +129,7 @@ def copy(output: Path, force: bool, study_path: Path) -> None:
 @choice_options
 def import_(choice: ExamChoice, files: tuple[Path, ...], public: bool, study_path: Path) -> None:
     """Load people's answers from filled-in templates, or from folders of them."""
-    with open_study(study_path, create=True) as study:
+    with open_snapshot(study_path, create=True) as study:
         imported = import_answers(study, choice, files, public=public)
     first, *others = wording.import_lines(imported)
     say(first)
@@ -145,7 +145,7 @@ def import_(choice: ExamChoice, files: tuple[Path, ...], public: bool, study_pat
 @study_option
 def scores(run: str, as_json: bool, study_path: Path) -> None:
     """Show the knowledge scores by topic, and the answers that could not be read."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         knowledge = knowledge_scores(record.open_exam(study, run))
     if as_json:
         print_json(json_output.scores(knowledge))
@@ -164,7 +164,7 @@ def scores(run: str, as_json: bool, study_path: Path) -> None:
 @study_option
 def round_(run: str, raters: tuple[str, ...], seed: int | None, study_path: Path) -> None:
     """Give each expert every open answer, shuffled, to rate blind."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         drawn = record.draw_round(study, run, raters, seed)
         warn(*wording.revealing_answer_notes(record.open_exam(study, run).revealing_sessions()))
     say(_("Drew round {name}, with seed {seed}.", name=drawn.name, seed=drawn.seed))
@@ -218,7 +218,7 @@ def compare(
     elif example:
         measurements = example_values()
     else:
-        with open_study(study_path) as study:
+        with open_snapshot(study_path) as study:
             measurements = study_values(study, OWNER, run, judge)
     compared = comparison.compare(measurements, exact=exact, family=Family(family))
     if plot:

@@ -34,7 +34,7 @@ from psiarena.protocols.scale.selection import select_scale
 from psiarena.protocols.scale.short_rubric import check_rubric_path, save_rubric
 from psiarena.protocols.scale.stored import store_analysis
 from psiarena.records import Condition
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.text import split_names
 from psiarena.workflows.shared.blindness import OWNER
 from psiarena.workflows.shared.lookup import peek_rubric
@@ -172,7 +172,7 @@ def measures(
     """
     if file and remove:
         raise click.UsageError("Give a FILE or --remove, not both.")
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         if remove:
             outside_measures.remove_measure(study, remove)
         if file:
@@ -186,7 +186,7 @@ def measures(
 @_analysis_options
 def fit(choice: ScaleChoice, display: _Display, study_path: Path) -> None:
     """Show a scale's distributions, alpha, omega, one-factor fit, outside correlations and multilevel model."""
-    with open_study(study_path) as study, progress_bar(_("Fitting")) as on_progress:
+    with open_snapshot(study_path) as study, progress_bar(_("Fitting")) as on_progress:
         analysis = fit_scale(study, choice, on_progress)
         store_analysis(study, analysis)
     _show(analysis, display)
@@ -252,7 +252,7 @@ def select(
     )
     if output:
         confirm_overwrite(output, study_path, display.force)
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         if output:
             check_rubric_path(output)
         if criterion:

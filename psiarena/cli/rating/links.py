@@ -10,7 +10,7 @@ from psiarena.cli.rating.packs import language_option, sender_option
 from psiarena.cli.shared.options import PATH, json_option, study_option
 from psiarena.cli.shared.output import print_json, say, suggest, warn
 from psiarena.language import _
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.handouts import links
 from psiarena.workflows.handouts.json_output import link_document
 from psiarena.workflows.handouts.wording import link_lines, link_message
@@ -74,7 +74,7 @@ def link(
     if revoke:
         _revoke(study_path, rater, as_json)
         return
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         made = links.make_link(
             study, rater, base_url=base_url, days=days, supervisor=supervisor, sender=sender, language=language
         )
@@ -87,7 +87,7 @@ def link(
 
 
 def _revoke(study_path: Path, rater: str, as_json: bool) -> None:
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         count = links.revoke_links(study, rater)
     if as_json:
         print_json({"url": None, "revoked": count})

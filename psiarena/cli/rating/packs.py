@@ -7,7 +7,7 @@ import click
 from psiarena.cli.shared.options import PATH, confirm_overwrite, force_option, json_option, study_option
 from psiarena.cli.shared.output import print_json, say, suggest
 from psiarena.language import LANGUAGES, _
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.web.page_file import is_page, write_page
 from psiarena.workflows.handouts import json_output
 from psiarena.workflows.handouts import merge as merging
@@ -49,7 +49,7 @@ def pack(
     rating, model or run name."""
     if passphrase and not is_page(output):
         raise click.UsageError("Only a page can have a passphrase. End the name of --output in .html.")
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         confirm_overwrite(output, study_path, force)
         if is_page(output):
             page = write_page(study, rater, output, language=language, locked=passphrase, sender=sender)
@@ -73,7 +73,7 @@ def pack(
 @study_option
 def merge(files: tuple[Path, ...], study_path: Path) -> None:
     """Take clinicians' answers files, packs or workbooks back into the study. Order and repetition make no difference."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         summary = merging.merge(study, files)
     say(*merge_lines(summary))
     if summary.conflicts:

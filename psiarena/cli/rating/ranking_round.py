@@ -11,7 +11,7 @@ from psiarena.cli.shared import shell
 from psiarena.cli.shared.options import can_ask
 from psiarena.cli.shared.output import say, suggest, warn
 from psiarena.language import _
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.rating.ranking import sampling
 from psiarena.workflows.rating.ranking.sampling import RankDesign
 from psiarena.workflows.rating.ranking.wording import rank_forecast_lines
@@ -30,7 +30,7 @@ def _design(flags: Mapping[str, Any]) -> RankDesign:
 
 def draw_ranking_round(study_path: Path, flags: Mapping[str, Any], *, preview: bool, yes: bool) -> None:
     design = _design(flags)
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         say(*rank_forecast_lines(sampling.forecast(study, design)))
         if preview or (can_ask() and not yes and not click.confirm(_("Draw this round?"), default=True, err=True)):
             return

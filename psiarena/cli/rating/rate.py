@@ -8,7 +8,7 @@ from psiarena.cli.shared.options import json_option, runs_option, study_option, 
 from psiarena.cli.shared.output import print_json, print_table, say, suggest, warn
 from psiarena.language import _
 from psiarena.records import Condition, show_score
-from psiarena.store.study import open_study
+from psiarena.store.study import open_snapshot
 from psiarena.workflows.rating import overview, review
 from psiarena.workflows.rating.wording import item_name
 from psiarena.workflows.shared.blindness import OWNER
@@ -21,7 +21,7 @@ from psiarena.workflows.shared.blindness import OWNER
 @study_option
 def sessions(runs: tuple[str, ...], where: str | None, as_json: bool, study_path: Path) -> None:
     """List the sessions. No score is shown."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         rows = overview.session_rows(study, OWNER, runs)
         if where:
             found = overview.matching(study, [row.session for row in rows], where)
@@ -67,7 +67,7 @@ def rate(
     session: str, dimension: str, score: str, rater: str, reason: str, utterance: int, blind: bool, study_path: Path
 ) -> None:
     """Give one SCORE as a clinician: a number, yes or no, a choice, or N/A. It replaces your earlier one; the judge's stays."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         rated = review.rate(study, session, dimension, score, rater, reason, blind=blind, utterance=utterance)
     if blind and rated.condition == Condition.ASSISTED:
         warn(_("You have seen another score of this session, so this rating counts as assisted."))

@@ -21,7 +21,7 @@ from psiarena.cli.shared.options import (
 from psiarena.cli.shared.output import print_json, print_table, say, suggest, warn
 from psiarena.language import _
 from psiarena.round_records import Purpose
-from psiarena.store.study import Study, open_study
+from psiarena.store.study import Study, open_snapshot
 from psiarena.text import split_names
 from psiarena.workflows.rating import rounds as queues
 from psiarena.workflows.rating import sampling, targeting
@@ -128,7 +128,7 @@ def _draw_blind_round(
         raise click.UsageError("Missing option '--size'.")
     if not undecided and judge:
         raise click.UsageError("--judge goes with --undecided.")
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         if undecided:
             from psiarena.workflows.analysis.undecided import undecided_design  # numpy would slow the other commands
 
@@ -162,7 +162,7 @@ def _draw_blind_round(
 @study_option
 def practice(sessions: tuple[str, ...], raters: tuple[str, ...], reference: str | None, study_path: Path) -> None:
     """Put SESSIONS first in each rater's queue, with reference scores shown after each. They stay out of the results."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         say(_("Made round {name}.", name=queues.set_practice(study, sessions, raters, reference).name))
     suggest(f"psiarena sample --size 50 --raters {shell.quote(','.join(raters))}")
 
@@ -175,7 +175,7 @@ def practice(sessions: tuple[str, ...], raters: tuple[str, ...], reference: str 
 @study_option
 def target(runs: tuple[str, ...], rater: str, size: int, judge: str | None, study_path: Path) -> None:
     """Queue sessions that are unreadable, low, near a pass mark or that the judge wavers on. They never count toward agreement."""
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         made, doubts = targeting.target(study, runs, rater, size, judge)
     say(_("Made round {name}.", name=made.name), *(f"  {_(doubt)}: {count}" for doubt, count in doubts.items()))
     suggest(shell.join(["psiarena-tui", str(study_path), "--rater", rater]))
@@ -200,7 +200,7 @@ def rounds(remove: str | None, yes: bool, as_json: bool, study_path: Path) -> No
     """Show each rater's progress, time and consistency, and warn of straight-lining, haste and drift."""
     if remove and as_json:
         raise click.UsageError("--remove prints no JSON.")
-    with open_study(study_path) as study:
+    with open_snapshot(study_path) as study:
         if remove:
             _remove(study, remove, yes=yes)
             return

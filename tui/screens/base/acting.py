@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from textual import events
 from textual.screen import Screen
@@ -17,6 +17,9 @@ from psiarena.tui.widgets.bars import ActionBar
 from psiarena.tui.widgets.canvas import Canvas
 from psiarena.tui.widgets.table import Table
 
+if TYPE_CHECKING:
+    from psiarena.tui.app import PsiArenaApp
+
 
 class ActingScreen(Screen[None]):
     ALLOW_SELECT = False
@@ -24,6 +27,10 @@ class ActingScreen(Screen[None]):
     def __init__(self) -> None:
         super().__init__()
         self._ready = asyncio.Event()
+
+    @property
+    def shell(self) -> "PsiArenaApp":
+        return cast("PsiArenaApp", self.app)
 
     def on_mount(self) -> None:
         # Handlers run from the subclass down, so this one is last.
@@ -69,7 +76,8 @@ class ActingScreen(Screen[None]):
     def attempt(self, work: Callable[..., object], *arguments: Any) -> None:
         """Runs something that may fail for a reason that the user should read."""
         try:
-            work(*arguments)
+            with self.shell.workspace.snapshot():
+                work(*arguments)
         except UserError as error:
             self.complain(error)
 

@@ -1,7 +1,6 @@
 """Small windows over a page: something to read, or something to choose."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, cast
 
 from textual import events
 from textual.app import ComposeResult
@@ -15,9 +14,6 @@ from psiarena.tui.widgets.bars import ActionBar, Line
 from psiarena.tui.widgets.pane import Pane
 from psiarena.tui.widgets.spans import Paragraph
 from psiarena.tui.widgets.table import Column, Table
-
-if TYPE_CHECKING:
-    from psiarena.tui.app import PsiArenaApp
 
 Option = tuple[str, Callable[[], object] | None]
 
@@ -49,7 +45,7 @@ class Dialog(ActingScreen, ModalScreen[None]):
         self.refresh_actions()
 
     def all_actions(self) -> list[Action]:
-        return [*self.actions(), Action(_("Quit"), cast("PsiArenaApp", self.app).stop, "ctrl+q", button=False)]
+        return [*self.actions(), Action(_("Quit"), self.shell.stop, "ctrl+q", button=False)]
 
     def leave_and(self, work: Callable[[], object] | None) -> None:
         if self.app.screen is not self:

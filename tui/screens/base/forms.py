@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -29,7 +29,6 @@ from psiarena.tui.widgets.prompt import type_into
 from psiarena.tui.widgets.spans import Paragraph, paragraph
 
 if TYPE_CHECKING:
-    from psiarena.tui.app import PsiArenaApp
     from psiarena.tui.screens.base.page import Page
 
 Control = Input | Select[str] | TextArea
@@ -129,7 +128,7 @@ class Form(Dialog):
             actions.append(Action(_("Next field"), self.focus_next, "tab"))
         if any(field.options or field.suggestions or field.browse for field in self.fields):
             actions.append(Action(_("Pick from a list"), self._pick_for_focused, "f4"))
-        cancel = partial(cast("PsiArenaApp", self.app).unless_text_is_lost, self.leave)
+        cancel = partial(self.shell.unless_text_is_lost, self.leave)
         return [*actions, Action(_("Cancel"), cancel, "escape")]
 
     @property
@@ -249,7 +248,7 @@ class Form(Dialog):
     def submit(self) -> None:
         if self._is_working:
             return
-        page = cast("PsiArenaApp", self.app).page
+        page = self.shell.page
         try:
             outcome = self._submit(self.values)
             if not isinstance(outcome, SlowWork | SlowCheck):

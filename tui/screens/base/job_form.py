@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, cast
 
 from psiarena import config
 from psiarena.config import Role
@@ -12,9 +11,6 @@ from psiarena.tui.screens.base.fields import Field, Values
 from psiarena.tui.screens.base.forms import Form, Then
 from psiarena.tui.screens.base.job import refuse_second_job
 from psiarena.workflows.jobs.wording import endpoint_line
-
-if TYPE_CHECKING:
-    from psiarena.tui.app import PsiArenaApp
 
 
 def number_field(key: str, label: str, value: str, usual: Iterable[int], hint: str = "") -> Field:
@@ -50,7 +46,7 @@ class JobForm(SettingsForm):
             return [endpoint_line(config.endpoint(role)) for role in roles(values)]
 
         def checked(values: Values) -> Then:
-            refuse_second_job(self._shell.page)
+            refuse_second_job(self.shell.page)
             endpoint_lines(values)
             return submit(values)
 
@@ -60,12 +56,8 @@ class JobForm(SettingsForm):
         super().__init__(title, fields, checked, button=_("Start"), about=about, preview=lines)
         self.extra = [*extra, Action(_("Set up endpoint"), partial(self._open, "study.endpoint:set_up_endpoint"), "f6")]
 
-    @property
-    def _shell(self) -> "PsiArenaApp":
-        return cast("PsiArenaApp", self.app)
-
     def _open(self, target: str) -> None:
-        self._shell.open(target)
+        self.shell.open(target)
 
     def on_screen_resume(self) -> None:
         self._checked = None

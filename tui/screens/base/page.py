@@ -5,22 +5,19 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar
 
 from textual.app import ComposeResult
 
 from psiarena.errors import NotFound, UserError
 from psiarena.language import _, current_language
-from psiarena.store.study import Study, open_study
+from psiarena.store.study import Study, open_snapshot
 from psiarena.tui.actions import Action
 from psiarena.tui.screens.base.acting import ActingScreen
 from psiarena.tui.screens.base.dialogs import Choice, Notice
 from psiarena.tui.widgets.bars import ActionBar, Line
 from psiarena.tui.widgets.spans import Paragraph, fit, paragraph
 from psiarena.tui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from psiarena.tui.app import PsiArenaApp
 
 T = TypeVar("T")
 # So that following a busy job takes a small share of the time, however large the study.
@@ -47,10 +44,6 @@ class Page(ActingScreen):
         self._loads_slowly = False
         self._is_out_of_date = False
         self._next_reload = 0.0
-
-    @property
-    def shell(self) -> "PsiArenaApp":
-        return cast("PsiArenaApp", self.app)
 
     def heading(self) -> str:
         raise NotImplementedError
@@ -95,8 +88,9 @@ class Page(ActingScreen):
         self._is_out_of_date = False
         self._is_loading = True
         try:
-            self._data_version = self.workspace.data_version()
-            self.load()
+            with self.workspace.snapshot():
+                self._data_version = self.workspace.data_version()
+                self.load()
         except UserError as error:
             self._cannot_load(error)
         finally:
@@ -198,7 +192,7 @@ class Page(ActingScreen):
         """As `in_thread`, with a connection of its own. Read the workspace before `work`, not inside it."""
 
         def with_study() -> T:
-            with open_study(self.workspace.path, create=True) as study:
+            with open_snapshot(self.workspace.path, create=True) as study:
                 return work(study)
 
         self.in_thread(with_study, then, failed)

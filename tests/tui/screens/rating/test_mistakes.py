@@ -119,6 +119,18 @@ async def test_a_stale_window_replaces_nothing_and_survives_an_erasure():
         assert not isinstance(app.screen, ReviewScreen)
 
 
+@pytest.mark.parametrize("erased", ["clinic/0", "--rater Li"])
+async def test_settling_a_flag_that_another_window_erased_says_so_and_keeps_the_words(erased):
+    async with driving() as app:
+        await app.press(*TO_REVIEW, "!", "1", "enter", "escape", "escape")
+        await app.menu("Safety flags")
+        await app.press("enter")
+        run(f"erase {erased} --yes")
+        await app.fill(reason="asked about it")
+        assert "erased in another" in app.text
+        assert app.screen.values["reason"] == "asked about it"
+
+
 async def test_a_screen_shows_what_another_window_has_stored():
     async with driving() as app:
         await app.press(*TO_REVIEW)
