@@ -5,11 +5,13 @@ import pytest
 from psiarena import load_ratings
 from psiarena.errors import NotFound
 from psiarena.records import Kind, Reply
-from psiarena.store import raters, ratings
+from psiarena.store import erasure, raters, ratings
 from psiarena.store.jobs import calls
 from psiarena.store.study import open_snapshot, open_study
+from psiarena.workflows.correction.corrected_scores import source_scores
+from psiarena.workflows.shared import lookup
 from tests.colleagues import rating_after_each_read
-from tests.commands import run
+from tests.commands import run, run_json
 
 
 @pytest.mark.parametrize("erased", ["--rater Li", "--run demo-en"])
@@ -40,6 +42,17 @@ def test_figures_are_those_of_one_moment(demo, command):
     with rating_after_each_read() as colleagues:
         assert run(command).stdout == undisturbed
     assert len(colleagues) > 1
+
+
+def test_a_correction_is_not_kept_if_a_session_is_erased_while_it_is_fitted(demo, monkeypatch):
+    def erase_a_rated_session_first(*arguments):
+        with open_study(demo) as other:
+            erasure.delete_sessions(other, {lookup.find_session(other, "demo-en/0").id})
+        return source_scores(*arguments)
+
+    monkeypatch.setattr("psiarena.workflows.correction.calibrate.source_scores", erase_a_rated_session_first)
+    assert "erased in another window" in run("calibrate", exits=1).stderr
+    assert [judge["name"] for judge in run_json("judges")["judges"]] == ["demo-judge"]
 
 
 def test_loaded_ratings_are_those_of_one_moment(demo):

@@ -49,7 +49,7 @@ def source_scores(study: Study, members: Sequence[Rater], rubric: str) -> Source
 
     A panel has a score where every member has answered, and at least half of them with a score.
     """
-    with study.transaction():
+    with study.snapshot():
         tables = [
             score_table(study, Selection(viewer=OWNER, judge=member.name, rubric=rubric), include_unrated=True)
             for member in members
