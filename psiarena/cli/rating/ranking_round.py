@@ -32,8 +32,9 @@ def draw_ranking_round(study_path: Path, flags: Mapping[str, Any], *, preview: b
     design = _design(flags)
     with open_snapshot(study_path) as study:
         say(*rank_forecast_lines(sampling.forecast(study, design)))
-        if preview or (can_ask() and not yes and not click.confirm(_("Draw this round?"), default=True, err=True)):
-            return
+    if preview or (can_ask() and not yes and not click.confirm(_("Draw this round?"), default=True, err=True)):
+        return
+    with open_snapshot(study_path) as study:
         drawn = sampling.draw(study, design)
     say(_("Drew round {name}, with seed {seed}.", name=drawn.round.name, seed=drawn.seed))
     warn(_("Raters at this machine choose “Rank blind” in psiarena-tui. The others need a page or a link."))

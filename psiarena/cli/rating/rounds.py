@@ -141,8 +141,9 @@ def _draw_blind_round(
                 )
             )
         say(*forecast_lines(sampling.forecast(study, design)))
-        if preview or (can_ask() and not yes and not click.confirm(_("Draw this round?"), default=True, err=True)):
-            return
+    if preview or (can_ask() and not yes and not click.confirm(_("Draw this round?"), default=True, err=True)):
+        return
+    with open_snapshot(study_path) as study:
         drawn = sampling.draw(study, design)
     say(_("Drew round {name}, with seed {seed}.", name=drawn.name, seed=drawn.seed))
     warn(_("Raters at this machine choose “Rate blind” in psiarena-tui. Send the others a page or a link."))
