@@ -210,3 +210,14 @@ async def test_a_screen_opens_while_colleagues_rate(demo, label):
             assert not isinstance(app.screen, HomeScreen)
             assert not app.app._notifications
         assert colleagues
+
+
+async def test_figures_say_so_if_the_study_changed_while_they_were_computed(demo):
+    async with driving() as app:
+        await app.menu("Agreement")
+        with rating_after_each_read():
+            await app.press("f5")
+        assert "The study has changed" in app.text
+        await app.press("f5")
+        await app.notice_changes()
+        assert "The study has changed" not in app.text

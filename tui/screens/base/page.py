@@ -11,13 +11,14 @@ from textual.app import ComposeResult
 
 from psiarena.errors import NotFound, UserError
 from psiarena.language import _, current_language
-from psiarena.store.study import Study, open_snapshot
+from psiarena.store.study import Study, open_study
 from psiarena.tui.actions import Action
 from psiarena.tui.screens.base.acting import ActingScreen
 from psiarena.tui.screens.base.dialogs import Choice, Notice
 from psiarena.tui.widgets.bars import ActionBar, Line
 from psiarena.tui.widgets.spans import Paragraph, fit, paragraph
 from psiarena.tui.workspace import Workspace
+from psiarena.workflows.rating import overview
 
 T = TypeVar("T")
 # So that following a busy job takes a small share of the time, however large the study.
@@ -192,9 +193,15 @@ class Page(ActingScreen):
         """As `in_thread`, with a connection of its own. Read the workspace before `work`, not inside it."""
 
         def with_study() -> T:
-            with open_snapshot(self.workspace.path, create=True) as study:
-                return work(study)
+            with open_study(self.workspace.path, create=True) as study:
+                version = overview.data_version(study)
+                with study.snapshot():
+                    result = work(study)
+                if is_loading and overview.data_version(study) != version:
+                    self._is_out_of_date = True
+                return result
 
+        is_loading = self._is_loading
         self.in_thread(with_study, then, failed)
 
     def save_as(self, path: Path, write: Callable[[], object]) -> None:
