@@ -30,7 +30,7 @@ class Study:
         self.path = path
         self.connection = connection
         self.write_ahead_log: WriteAheadLog | None = None
-        self.uses_log = False
+        self.uses_log = False  # a pack and a copy in memory do not
         self._in_snapshot = False
 
     def __enter__(self) -> "Study":
