@@ -37,7 +37,9 @@ def test_kappas_and_each_codes_figures_match_scikit_learn(weighted):
     rows, columns = np.nonzero(~np.isnan(humans) & ~np.isnan(judge)[:, None])
     pairs = (humans[rows, columns], judge[rows])
     kappa = metrics.cohen_kappa_score(*pairs, sample_weight=weights[rows])
-    precision, recall, *_rest = metrics.precision_recall_fscore_support(*pairs, sample_weight=weights[rows])
+    precision, recall, *_rest = metrics.precision_recall_fscore_support(
+        *pairs, average=None, sample_weight=weights[rows]
+    )
     assert found.judge_human.kappa.value == pytest.approx(kappa, abs=1e-12)
     assert [item.sensitivity.value for item in found.judge_human.by_choice] == pytest.approx(recall)
     assert [item.precision.value for item in found.judge_human.by_choice] == pytest.approx(precision)
