@@ -61,9 +61,12 @@ class PsiArenaApp(App[None]):
         has_only_sets = not has_ratings and ranking_queue(self.workspace.study, self.workspace.viewer)
         self.open("ranking.sheet:RankScreen" if has_only_sets else "rating.blind:BlindScreen")
 
-    def switch_study(self, path: Path, rater_name: str | None = None) -> None:
+    def refuse_during_job(self) -> None:
         if self.job and not self.job.finished:
             raise UserError(_("Another job is running."), _("Wait for it, or stop it."))
+
+    def switch_study(self, path: Path, rater_name: str | None = None) -> None:
+        self.refuse_during_job()
         opened = Workspace(path, rater_name)
         self.stop_server()
         self.came_from = (self.workspace.path, self.workspace.rater_name) if opened.pack_owner else None

@@ -33,11 +33,6 @@ _SIGNS: dict[Ending, tuple[str, Tone]] = {
 }
 
 
-def refuse_second_job(page: Page) -> None:
-    if page.shell.job and not page.shell.job.finished:
-        raise UserError(_("Another job is running."), _("Wait for it, or stop it."))
-
-
 def _opened_from_home(page: Page) -> str:
     """The menu's target for the page that the user went to from Home."""
     _home, *others = [type(screen) for screen in page.app.screen_stack if isinstance(screen, Page)]
@@ -60,7 +55,7 @@ def start_job(
     `then` runs when the user leaves the screen of a job that has not failed. If the app closes under the job, Home
     leads back to `entry` and its `run`, or else to the page that was opened from Home.
     """
-    refuse_second_job(page)
+    page.shell.refuse_during_job()
     job = page.shell.launch(Job(title, work, entry.target if entry else _opened_from_home(page), run))
     page.app.push_screen(JobScreen(page.workspace, job, then))
 
@@ -177,7 +172,7 @@ class JobScreen(Page):
             self._then()
 
     def _again(self) -> None:
-        refuse_second_job(self)
+        self.shell.refuse_during_job()
         self.job = self.shell.launch(self.job.again())
         self.reload()
 

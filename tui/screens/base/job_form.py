@@ -9,7 +9,6 @@ from psiarena.language import _
 from psiarena.tui.actions import Action
 from psiarena.tui.screens.base.fields import Field, Values
 from psiarena.tui.screens.base.forms import Form, Then
-from psiarena.tui.screens.base.job import refuse_second_job
 from psiarena.workflows.jobs.wording import endpoint_line
 
 
@@ -46,7 +45,7 @@ class JobForm(SettingsForm):
             return [endpoint_line(config.endpoint(role)) for role in roles(values)]
 
         def checked(values: Values) -> Then:
-            refuse_second_job(self.shell.page)
+            self.shell.refuse_during_job()
             endpoint_lines(values)
             return submit(values)
 

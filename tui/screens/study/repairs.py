@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from psiarena.errors import UserError
 from psiarena.figures import listing
 from psiarena.language import _
 from psiarena.records import Run, Session
@@ -19,11 +18,6 @@ from psiarena.workflows.exporting.summary import EraseOutcome, ErasePlan
 from psiarena.workflows.exporting.wording import erasure_lines, fault_lines
 from psiarena.workflows.importing.subjects import change_lines, set_subject
 from psiarena.workflows.rating.speakers import plan_swap, swap_lines, swap_speakers
-
-
-def _refuse_during_job(page: Page) -> None:
-    if page.shell.job and not page.shell.job.finished:
-        raise UserError(_("Another job is running."), _("Wait for it, or stop it."))
 
 
 def _after_erasure(page: Page, outcome: EraseOutcome) -> None:
@@ -50,7 +44,7 @@ def _confirm_erasure(page: Page, target: Target, name: str, plan: ErasePlan) -> 
 
 
 def preview_erasure(page: Page, target: Target, name: str) -> None:
-    _refuse_during_job(page)
+    page.shell.refuse_during_job()
     page.compute(lambda study: plan_erasure(study, target, name), partial(_confirm_erasure, page, target, name))
 
 
@@ -69,7 +63,7 @@ def ask_what_to_erase(page: Page) -> None:
         field = Field("name", label, suggestions=names(page.workspace.study))
         page.app.push_screen(Form(_("Erase"), [field], submit, button=_("Preview")))
 
-    _refuse_during_job(page)
+    page.shell.refuse_during_job()
     targets = [
         (Target.SESSION, _("Session"), pickers.session_options),
         (Target.SUBJECT, _("Subject"), pickers.subject_options),
@@ -86,7 +80,7 @@ def preview_swap(page: Page, session: Session) -> None:
         page.reload()
         page.tell(_("Swapped the speakers of {session}.", session=session.name))
 
-    _refuse_during_job(page)
+    page.shell.refuse_during_job()
     lines = swap_lines(plan_swap(page.workspace.study, session.name))
     page.app.push_screen(Choice(_("Swap the speakers"), lines, [(_("Cancel"), None), (_("Swap them"), swap)]))
 
