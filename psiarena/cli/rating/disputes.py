@@ -10,7 +10,7 @@ from psiarena.cli.shared.output import print_json, print_table, say, suggest, wa
 from psiarena.errors import UserError
 from psiarena.language import _
 from psiarena.records import Item, show_score
-from psiarena.store.study import open_snapshot
+from psiarena.store.study import open_snapshot, open_study
 from psiarena.workflows.rating import adjudication, review, safety
 from psiarena.workflows.rating.adjudication import Dispute
 from psiarena.workflows.rating.wording import party_warning
@@ -60,7 +60,7 @@ def adjudicate(
     """List the scores that clinicians put far apart, with no names; or give one its final score."""
     if len(decision) not in (0, 3):
         raise click.UsageError("Give SESSION, DIMENSION and SCORE, or none of them.")
-    with open_snapshot(study_path) as study, study.transaction():
+    with open_study(study_path) as study, study.transaction():
         viewer = review.sign_in(study, rater)
         if decision:
             session = lookup.find_session(study, decision[0])
@@ -87,7 +87,7 @@ def adjudicate(
 @study_option
 def conflicts(keep: tuple[str, ...], as_json: bool, study_path: Path) -> None:
     """List the ratings that one clinician gave differently in two copies of their file, or settle them."""
-    with open_snapshot(study_path) as study, study.transaction():
+    with open_study(study_path) as study, study.transaction():
         for key in keep:
             found = [
                 (item, version)

@@ -36,17 +36,18 @@ class Stages:
         finished, already_done = stage.finished, stage.already_done
         if stage.run in self._counted:
             finished_before, done_before = self._counted[stage.run]
-            self.outcome.finished -= finished_before
-            self.outcome.already_done -= done_before
             finished, already_done = max(finished, finished_before), min(already_done, done_before)
         self._counted[stage.run] = finished, already_done
-        self.outcome.finished += finished
-        self.outcome.already_done += already_done
+        self._add_up()
+
+    def _add_up(self) -> None:
+        self.outcome.finished = sum(finished for finished, _already_done in self._counted.values())
+        self.outcome.already_done = sum(already_done for _finished, already_done in self._counted.values())
 
     def leave_out_earlier_work(self) -> None:
         """What the stages so far found already done no longer counts, so it cannot make a failure look partly done."""
         self._counted = {run: (finished, 0) for run, (finished, _already_done) in self._counted.items()}
-        self.outcome.already_done = 0
+        self._add_up()
 
     def judge(self, study: Study, judge: Judge, listed: Sequence[Session]) -> None:
         """A stage for each run that these sessions belong to."""
