@@ -123,7 +123,7 @@ def test_a_score_off_the_scale_is_refused():
         fit(LEVELS + 1, LEVELS)
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.filterwarnings("error", "ignore:It looks like `register_random`")
 @settings(max_examples=15)
 @given(
     st.sampled_from(Goal),

@@ -274,7 +274,7 @@ runs = st.lists(st.tuples(scores, scores, st.integers(0, 7), st.sampled_from([0.
 )
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.filterwarnings("error", "ignore:It looks like `register_random`")
 @given(runs, runs)
 def test_any_runs_give_ordered_figures_within_the_scale_or_a_reason(first, second):
     alone = mean_of(first.judge, first.human, first.subjects, probabilities=first.probabilities)
